@@ -10,9 +10,12 @@ import tempfile
 import time
 from pathlib import Path
 
+import conventions
 import psutil
+from playwright.sync_api import TimeoutError, expect
 
 PATIENCE = 300  # seconds
+TYPESET = 30  # seconds for a chapter's formulas, which usually take one
 # Every cell is drawn at once, not as it scrolls into view. No other setting affects the rendering.
 SETTINGS = {
     "@jupyterlab/notebook-extension/tracker": {"windowingMode": "none"},
@@ -44,7 +47,7 @@ def serve(folder):
         command += ["--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate"]
         server = psutil.Popen(command, cwd=folder, env=environment, stderr=subprocess.DEVNULL)
         try:
-            yield address_of(server, Path(scratch)), token
+            yield folder, address_of(server, Path(scratch)), token
         finally:
             # JupyterLab can ignore a polite signal, and its kernels would outlive it.
             family = [server, *server.children(recursive=True)] if server.is_running() else []
@@ -65,21 +68,23 @@ def address_of(server, runtime):
 
 
 def open_notebook(page, address, path):
-    url, token = address
+    """Returns once every Markdown cell and every output of the file is on the screen."""
+    folder, url, token = address
+    cells = conventions.cells_of(folder / path)
+    counts = {
+        ".jp-MarkdownCell .jp-RenderedMarkdown": sum(c["cell_type"] == "markdown" for c in cells),
+        ".jp-OutputArea-output": len(conventions.outputs_of(folder / path)),
+    }
     page.goto(f"{url}doc/tree/{path}?token={token}&reset")
-    page.wait_for_selector(".jp-NotebookPanel .jp-RenderedMarkdown h1")
-    page.wait_for_function(
-        """() => [...document.querySelectorAll(".jp-NotebookPanel .jp-MarkdownCell")]
-            .every(cell => cell.querySelector(".jp-RenderedMarkdown")?.childElementCount)"""
-    )
-    # Formulas are typeset one cell after another; what is left when that stops is a fault.
-    before, after, deadline = None, 0, time.monotonic() + PATIENCE
-    while before != after:
-        assert time.monotonic() < deadline, "the formulas never settled"
-        page.wait_for_timeout(1000)
-        before, after = after, page.locator("mjx-container").count()
+    for part, count in counts.items():
+        drawn = page.locator(f".jp-NotebookPanel {part}:not(:empty)")
+        expect(drawn).to_have_count(count, timeout=1000 * PATIENCE)
 
 
 def faults(page):
-    raw = page.evaluate(f"() => ({PROSE}).match({RAW}) ?? []")
-    return raw + page.locator("mjx-merror, [mathcolor=red]").all_text_contents()
+    raw_markup = f"(({PROSE}).match({RAW}) ?? [])"
+    # A formula is raw until its turn to be typeset. What is raw after a long wait is a fault.
+    with contextlib.suppress(TimeoutError):
+        page.wait_for_function(f"() => !{raw_markup}.length", polling=100, timeout=1000 * TYPESET)
+    mistyped = page.locator("mjx-merror, [mathcolor=red]").all_text_contents()
+    return page.evaluate(f"() => {raw_markup}") + mistyped

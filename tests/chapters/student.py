@@ -5,9 +5,9 @@ python tests/chapters/student.py NAME [--other] [--out FOLDER]
 
 import argparse
 import base64
+import contextlib
 import itertools
 import json
-import os
 import re
 import sys
 import tempfile
@@ -52,7 +52,8 @@ def faults(path, changed, out):
     try:
         _, *cells = execute(path.stem, [watch, *chapter.cells, report, *answers], changed).cells
     except ValueError as error:
-        sys.exit(f"FAULT: {error}")
+        yield str(error)
+        return
     for answer in reversed(answers):
         answer.update(cells.pop())
     yield from json.loads(cells.pop().outputs[-1].text)
@@ -69,23 +70,32 @@ def faults(path, changed, out):
             yield from faults_of_verdicts(cell, "right")
 
 
+def study(name, changed, out):
+    """Every fault of a chapter, when run in the folder ``out`` with the ``changed`` parameters."""
+    path = book_root() / "chapters" / f"{name}.ipynb"
+    for folder in ["chapters", "solutions"]:
+        (out / folder).mkdir(parents=True, exist_ok=True)
+    with contextlib.chdir(out):
+        found = [*conventions.faults_of_source(path), *faults(path, changed, out)]
+    if name != "index":
+        found += conventions.faults_of_homework(path)
+    return found
+
+
+def other_parameters(name):
+    return yaml.safe_load((HERE / "other_parameters" / f"{name}.yaml").read_bytes())
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("name")
     parser.add_argument("--other", action="store_true", help="use other_parameters/NAME.yaml")
     parser.add_argument("--out", type=Path, help="a folder for the notebooks and the figures")
     arguments = parser.parse_args()
-    path = book_root() / "chapters" / f"{arguments.name}.ipynb"
-    other = HERE / "other_parameters" / f"{arguments.name}.yaml"
-    changed = yaml.safe_load(other.read_bytes()) if arguments.other else {}
+    changed = other_parameters(arguments.name) if arguments.other else {}
     out = (arguments.out or Path(tempfile.mkdtemp(prefix="student-"))).resolve()
-    for folder in ["chapters", "solutions"]:
-        (out / folder).mkdir(parents=True, exist_ok=True)
-    os.chdir(out)
-
-    found = [*conventions.faults_of_source(path), *faults(path, changed, out)]
-    found += conventions.faults_of_homework(path) if arguments.name != "index" else []
-    for notebook in out.glob(f"*/{path.name}"):
+    found = study(arguments.name, changed, out)
+    for notebook in out.glob(f"*/{arguments.name}.ipynb"):
         for output in conventions.outputs_of(notebook):
             if picture := output.get("data", {}).get("image/png"):
                 name = output["metadata"]["svmbounds"]["name"]

@@ -7,8 +7,9 @@ import sys
 from pathlib import Path
 
 import conventions
+import nbformat
 import pytest
-import yaml
+import student
 
 import svmbounds
 from svmbounds.book.chapter import run_chapters
@@ -17,7 +18,6 @@ from svmbounds.experiments.store import read_record, write_record
 from svmbounds.paths import book_root
 
 pytestmark = pytest.mark.slow
-HERE = Path(__file__).parent
 FEW = {"datasets": ["wdbc"], "partitions": 2}
 
 
@@ -61,13 +61,9 @@ def test_a_notebook_of_solutions_runs_alone(site, tmp_path):
 
 
 def test_it_takes_other_parameters_and_a_students_edits(tmp_path, chapter, notebook):
-    changed = yaml.safe_load((HERE / "other_parameters" / f"{chapter}.yaml").read_bytes())
+    changed = student.other_parameters(chapter)
     assert any(value != declared(notebook)[name] for name, value in changed.items())
-    command = [sys.executable, HERE / "student.py", chapter, "--other", "--out", tmp_path]
-    run = subprocess.run(
-        command, stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=900
-    )
-    assert run.returncode == 0, run.stderr
+    assert student.study(chapter, changed, tmp_path) == []
 
 
 def test_the_tables_follow_the_data_sets_the_partitions_and_the_settings(tmp_path):
@@ -97,15 +93,20 @@ def forge_with_a_right_checksum(path):
     [(edit_a_digit, "does not match its checksum"), (forge_with_a_right_checksum, "other values")],
 )
 def test_a_tampered_record_fails_the_build(tmp_path, tamper, message):
-    # A copy of the checkout with the front page alone: the library reads the records beside it.
+    # The library reads the records beside it, so it is copied into a book of one plain page.
     shutil.copytree(Path(svmbounds.__file__).parent, tmp_path / "lib/svmbounds")
-    for folder in ["data", "_static", "docs", "chapters", "solutions"]:
+    for folder in ["data", "_static", "chapters/experiments"]:
         shutil.copytree(book_root() / folder, tmp_path / folder)
-    for file in ["_config.yml", "_toc.yml"]:
-        shutil.copy(book_root() / file, tmp_path)
-    for chapter in list(tmp_path.glob("chapters/*.ipynb")):
-        if chapter.stem != "index":
-            chapter.unlink()
+    for file in ["_config.yml", "chapters/references.bib", "pyproject.toml", "LICENSE"]:
+        shutil.copy(book_root() / file, tmp_path / file)
+    for folder in ["docs", "solutions"]:
+        (tmp_path / folder).mkdir()
+    (tmp_path / "_toc.yml").write_text("format: jb-book\nroot: chapters/index\n")
+    cells = [
+        nbformat.v4.new_markdown_cell("# A page"),
+        nbformat.v4.new_code_cell("seed = 0", metadata={"tags": ["parameters"]}),
+    ]
+    nbformat.write(nbformat.v4.new_notebook(cells=cells), tmp_path / "chapters/index.ipynb")
     tamper(tmp_path / "data/results/nips2006/wdbc.csv")
 
     build = subprocess.run(
