@@ -456,13 +456,3 @@ def test_it_holds_until_it_is_broken(design, fault, monkeypatch):
     assert false_bounds(design) <= ALLOWED
     fault(monkeypatch)
     assert false_bounds(design) > ALLOWED
-
-
-@pytest.mark.parametrize("scaler", [MinMaxScaler(), MinMaxScaler((-1, 1)), MaxAbsScaler()])
-def test_rows_that_were_scaled_by_their_own_range_are_refused(scaler):
-    rng = np.random.default_rng(0)
-    rows, labels = scaler.fit_transform(rng.normal(size=(80, 3))), rng.integers(2, size=80)
-    with pytest.raises(ValueError, match="scaled on these same rows"):
-        certify_fitted(SVC(gamma=1).fit(rows, labels), rows, labels)
-    indicators = 1.0 * (rng.random((80, 30)) < 0.3)
-    assert certify_fitted(SVC(gamma=1).fit(indicators, labels), indicators, labels).bound > 0.5

@@ -9,7 +9,6 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 from sklearn.base import clone
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import Pipeline
@@ -26,7 +25,9 @@ from sklearn.utils.extmath import row_norms
 
 from svmbounds.certificates.foreign import fresh_clone
 from svmbounds.certificates.learners import is_gram_matrix
+from svmbounds.certificates.scaler_marks import was_scaled_by_its_rows
 from svmbounds.estimators.unbiased import UnbiasedSVC
+from svmbounds.features.survey import dense
 from svmbounds.svm.kernels import Array
 
 _CLASSIFIERS = SVC, LinearSVC, LogisticRegression, UnbiasedSVC
@@ -92,8 +93,8 @@ def geometry_of(model: Any, X: Any, y: NDArray, prior_rows: NDArray) -> Geometry
 
     # Since w = sum_i a_i phi(x_i), its inner products are sums of scores over its support vectors.
     svm, scores = _fitted_again(classifier, X, y)
-    a, b = _dense(svm.dual_coef_)[0], _intercept(svm)
-    a_p, b_p = _dense(prior.dual_coef_)[0], _intercept(prior)
+    a, b = dense(svm.dual_coef_)[0], _intercept(svm)
+    a_p, b_p = dense(prior.dual_coef_)[0], _intercept(prior)
     support, prior_support = svm.support_, prior_rows[prior.support_]
     square = a @ (scores[support] - b)
     prior_square = a_p @ (prior_scores[prior.support_] - b_p)
@@ -136,10 +137,10 @@ def _refuse_fitted_features(classifier: Any, X: Any) -> None:
     kernel = _kernel(classifier)
     if kernel != "precomputed" and is_gram_matrix(X):
         raise ValueError("X is a Gram matrix, so the model needs kernel='precomputed'")
-    if _was_scaled_by_its_rows(X):
+    if was_scaled_by_its_rows(X):
         raise ValueError(
-            "X was centred or scaled on these same rows, so the kernel depends on them: scale it "
-            "by other rows, or put the scaler in a Pipeline with a linear model"
+            "columns of X were centred or scaled on these same rows, so the kernel depends on "
+            "them: scale by other rows, or put the scaler in a Pipeline with a linear model"
         )
     if type(classifier) is SVC and kernel in ("rbf", "poly"):
         # A number that was copied from gamma="scale" is no better than the word.
@@ -153,21 +154,6 @@ def _refuse_fitted_features(classifier: Any, X: Any) -> None:
             )
 
 
-def _was_scaled_by_its_rows(X: Any) -> bool:
-    """Whether every column has a mean of 0, or every column a largest absolute value of 1."""
-    sizes = abs(X)
-    if np.all(abs(X.mean(axis=0)) <= 1e-6 * sizes.mean(axis=0)):
-        return True
-    largest = np.ravel(_dense(sizes.max(axis=0)))
-    # Many Gram matrices have a diagonal of ones.
-    if X.shape[0] == X.shape[1] or not np.allclose(largest[largest > 0], 1, rtol=1e-6):
-        return False
-    # Indicators and saturated pixels reach 1 by nature. A measurement does so in one row alone.
-    at_the_top = np.ravel((sizes > 1 - 1e-6).sum(axis=0))
-    filled = np.ravel((sizes > 0).sum(axis=0))
-    return bool(np.any((at_the_top <= 2) & (filled > X.shape[0] / 2)))
-
-
 def _kernel_diagonal(svm: Any, X: Any) -> Array:
     """kappa(x, x) for every row, if the kernel is an inner product."""
     if svm.kernel in ("rbf", "laplacian"):
@@ -176,7 +162,7 @@ def _kernel_diagonal(svm: Any, X: Any) -> Array:
         gamma = 1 / X.shape[1] if svm.gamma == "auto" else svm.gamma
         return (gamma * row_norms(X, squared=True) + svm.coef0) ** svm.degree
     if svm.kernel == "precomputed" or callable(svm.kernel):
-        gram = _called(svm.kernel, X) if callable(svm.kernel) else _dense(X)
+        gram = _called(svm.kernel, X) if callable(svm.kernel) else dense(X)
         if _is_positive_semidefinite(gram):
             return gram.diagonal()
     raise ValueError(
@@ -187,8 +173,8 @@ def _kernel_diagonal(svm: Any, X: Any) -> Array:
 
 def _called(kernel: Any, X: Any) -> Array:
     """The Gram matrix of a function, whose value for two rows must not depend on the others."""
-    gram = _dense(kernel(X, X))
-    if not np.allclose(_dense(kernel(X[:5], X[:5])), gram[:5, :5]):
+    gram = dense(kernel(X, X))
+    if not np.allclose(dense(kernel(X[:5], X[:5])), gram[:5, :5]):
         raise ValueError("the kernel adapts to the rows that it is given: fix its constants")
     return gram
 
@@ -224,13 +210,8 @@ def _kernel(classifier: Any) -> Any:
 def _weights(classifier: Any) -> Array:
     if type(classifier) is UnbiasedSVC:
         return classifier.dual_coef_[0] @ classifier.support_vectors_
-    return _dense(classifier.coef_)[0]
+    return dense(classifier.coef_)[0]
 
 
 def _intercept(classifier: Any) -> float:
     return np.ravel(getattr(classifier, "intercept_", 0.0))[0]
-
-
-def _dense(matrix: Any) -> Array:
-    """Sparse rows may give a sparse Gram matrix, and sparse coefficients."""
-    return matrix.toarray() if sparse.issparse(matrix) else matrix

@@ -47,7 +47,12 @@ def projected(X: Any) -> pd.DataFrame:
     weights = rng.normal(size=width)
     places = np.arange(width), rng.randint(_PROJECTED, size=width)
     found = X @ sparse.csr_matrix((weights, places), (width, _PROJECTED))
-    return pd.DataFrame(found.toarray() if sparse.issparse(found) else found)
+    return pd.DataFrame(dense(found))
+
+
+def dense(matrix: Any) -> NDArray:
+    """The matrix as an array, whether or not it was sparse."""
+    return matrix.toarray() if sparse.issparse(matrix) else matrix
 
 
 def index_columns(table: pd.DataFrame) -> pd.DataFrame:
