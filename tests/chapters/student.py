@@ -17,7 +17,7 @@ import conventions
 import nbformat
 import yaml
 
-from svmbounds.book.chapter import execute
+from svmbounds.book.chapter import answer_cells, execute
 from svmbounds.paths import book_root
 
 HERE = Path(__file__).resolve().parent
@@ -44,7 +44,7 @@ def faults(path, changed, out):
     solutions = nbformat.v4.new_notebook()
     if conventions.solutions_of(path).is_file():
         solutions = nbformat.read(conventions.solutions_of(path), as_version=4)
-    answers = [cell for cell in solutions.cells if "solution" in conventions.tags_of(cell)]
+    answers = answer_cells(solutions)
     taught = itertools.takewhile(lambda cell: "## Exercises" not in cell.source, chapter.cells)
     # papermill adds a cell if there are parameters to set.
     count = sum(cell.cell_type == "code" for cell in taught) + bool(changed)

@@ -91,6 +91,14 @@ def execute(name: str, cells: list[Any], parameters: Mapping[str, Any]) -> nbfor
     return notebook
 
 
+def answer_cells(solutions: nbformat.NotebookNode) -> list[Any]:
+    """The cells that solve the exercises, renamed so that they can follow their chapter's."""
+    answers = [cell for cell in solutions.cells if "solution" in cell.metadata.get("tags", [])]
+    for answer in answers:
+        answer.id = f"solution-{answer.id}"
+    return answers
+
+
 def _run(path: Path, parameters: Mapping[str, Any]) -> str:
     start = time.perf_counter()
     chapter = nbformat.read(path, as_version=4)
@@ -99,9 +107,7 @@ def _run(path: Path, parameters: Mapping[str, Any]) -> str:
     if solutions_path.exists():
         solutions = nbformat.read(solutions_path, as_version=4)
     # The solutions follow in the same kernel, so that the chapter runs only once.
-    answers = [cell for cell in solutions.cells if "solution" in cell.metadata.get("tags", [])]
-    for answer in answers:
-        answer.id = f"solution-{answer.id}"  # The chapter may have a cell of the same name.
+    answers = answer_cells(solutions)
     executed = execute(path.stem, chapter.cells + answers, parameters)
     for answer in reversed(answers):
         answer.update(executed.cells.pop())
